@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,9 +8,11 @@ from PIL import Image
 
 import texbench
 from tests.helpers import stripes
+from texbench.images import reading
 from texbench.methods.fold import labelled
-from texbench.methods.tiling import Tiling
+from texbench.methods.loading import as_method
 from texbench.sample import sources_of
+from texbench.tiling import Tiling
 
 
 @given(st.integers(1, 90), st.integers(1, 90), st.integers(8, 40), st.integers(1, 9), st.booleans())
@@ -34,9 +38,7 @@ def test_tiles_spread_over_the_photo_and_follow_the_seed():
 @pytest.mark.parametrize(("groups", "expected"), [([0, 1, 2, 2, 3, 4], 5), ([0, 0, 0, 1, 1, 1], 6)])
 def test_a_photos_tiles_share_a_group_that_validation_can_hold_out(groups, expected):
     photos = sources_of([np.full((1100, 1000), n, np.uint8) for n in range(6)])
-    fold = Tiling(32, 3, 0).apply_to_fold(
-        labelled(photos, [0, 0, 1, 1, 1, 0] if expected == 5 else groups, groups)
-    )
+    fold = labelled(photos, [0, 0, 1, 1, 1, 0] if expected == 5 else groups, groups).tiled(Tiling(32, 3, 0))
     assert len(fold.sources) == 18
     assert (fold.groups.reshape(6, 3) == fold.groups[::3, None]).all()
     assert len(set(fold.groups)) == expected
@@ -61,6 +63,30 @@ def test_large_photos_are_read_as_tiles_that_vote(tmp_path):
     assert model.predict([three_quarters]) == model.method.predict([three_quarters]).tolist() == ["2"]
     model.method.transform([three_quarters])
     assert (1200, 1200) in seen
+
+
+@pytest.mark.parametrize(("settings", "decodings"), [({}, 6), ({"seed": 1}, 12), ({"tile": 64}, 12)])
+def test_the_check_of_a_large_photo_also_cuts_its_usual_tiles(tmp_path, monkeypatch, settings, decodings):
+    rng = np.random.default_rng([len(str(settings)), decodings])
+    for label, n in np.ndindex(2, 3):
+        (tmp_path / f"photos/{label}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(0, 256, (1100, 1000), np.uint8)).save(
+            tmp_path / f"photos/{label}/{n}.bmp"
+        )
+    monkeypatch.setattr(reading, "decode", decode := Mock(wraps=reading.decode))
+    method, dataset = texbench.get_method("lbp", **settings), texbench.load_dataset(tmp_path / "photos")
+    model = texbench.train(method, dataset)
+    assert decode.call_count == decodings
+    # Fitting by hand cuts its own tiles, from the files.
+    by_hand = method.fit(dataset.samples, dataset.labels, dataset.groups)
+    np.testing.assert_array_equal(*(m.class_scores(dataset.samples[:2]) for m in (model.method, by_hand)))
+
+
+def test_the_first_images_described_are_a_fair_share_of_each_class():
+    images, seen = [np.full((8, 8), n // 100, np.uint8) for n in range(400)], []
+    method = as_method(lambda image: seen.append(round(image[0, 0] * 255)) or image[0]).set_params(n_jobs=1)
+    assert (np.diff(method.transform(images)[:, 0]) >= 0).all()
+    assert np.bincount(seen[:40]) == pytest.approx([10] * 4, abs=1)
 
 
 def tinted(label, seed):

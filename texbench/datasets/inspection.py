@@ -16,6 +16,7 @@ from texbench.hashing import DIGEST_LENGTH, digest
 from texbench.images.levels import white_level_for
 from texbench.images.reading import Picture, decode_mask, decode_picture, read_file
 from texbench.sample import Sample, Source
+from texbench.tiling import USUAL_TILING
 from texbench.workspace import Workspace
 
 # Small images stay in memory up to this total, and the rest are read again when needed.
@@ -61,6 +62,8 @@ def inspect_rows(
         sample = _sample_at(row, pictures, mask, white_level_for([bits]))
         colour = any(picture.pixels.ndim == 3 for picture in pictures)
         facts = learned[item] = Facts(sample.digest(), *sample.shape, bits, colour)
+        if keep:
+            USUAL_TILING.cut_ahead(Source(row.id, lambda: sample, facts.key))
         if facts.height * facts.width > LARGEST_KEPT_PIXELS or sample.nbytes > room:
             return row.id, Inspected(files, stamp, facts)
         room -= sample.nbytes

@@ -1,7 +1,7 @@
 """Make a method and a dataset ready for each other."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,8 @@ from texbench.hashing import digest
 from texbench.methods.fold import Labelled, labelled
 from texbench.methods.identity import MethodKeys, method_keys
 from texbench.methods.loading import as_method, changed_parameters, is_pretrained
-from texbench.methods.tiling import Tiled, TileStore
 from texbench.sample import Source
+from texbench.tiling import USUAL_TILING, Tiled
 from texbench.workspace import Progress, Remote, Workspace
 
 
@@ -58,7 +58,7 @@ class Setup:
             # A GPU rounds differently, so its features and learned states have their own entries.
             self.keys = MethodKeys._make(key and digest(key, device) for key in self.keys)
         self.workspace = Workspace(jobs=jobs, cache=cache, progress=progress, remote=remote)
-        self.tiling = self.method.tiling(_tile_store(self.dataset.contents))
+        self.tiling = self.method.tiling(USUAL_TILING.store)
 
     @property
     def takes_stacks(self) -> bool:
@@ -72,9 +72,7 @@ class Setup:
         """The samples with these ids to train on, large photos as tiles."""
         check_stacks(self.dataset, (), self.takes_stacks)
         fold = training_fold(self.dataset, ids, self.sources)
-        return self.tiling.apply_to_fold(
-            fold if self.takes_stacks else as_single_images(self.dataset, ids, fold)
-        )
+        return (fold if self.takes_stacks else as_single_images(self.dataset, ids, fold)).tiled(self.tiling)
 
     def test(self, ids: Sequence[str]) -> Tiled:
         return self.tiling.apply([self.sources[n] for n in self.dataset.positions(ids)])
@@ -105,9 +103,3 @@ def training_fold(dataset: Dataset, ids: Sequence[str], sources: Sequence[Source
 
 def _too_small(dataset: Dataset, reason: str) -> TexbenchError:
     return TexbenchError("\n".join([f"'{dataset.name}' is too small: {reason}.", *dataset.notes]))
-
-
-@lru_cache(maxsize=1)
-def _tile_store(_dataset: str) -> TileStore:
-    """The latest dataset's tiles serve every method that is run on it."""
-    return TileStore()

@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from texbench.errors import TexbenchError
 from texbench.methods.fold import Labelled, labelled
 from texbench.methods.parameters import parameters_of
-from texbench.methods.tiling import TileStore, Tiling
 from texbench.sample import Sample, Source, sources_of
 from texbench.specs import MethodSpec
 from texbench.state import State
+from texbench.tiling import DEFAULT_COUNT, DEFAULT_SEED, DEFAULT_SIDE, TileStore, Tiling
 from texbench.workspace import Workspace
 
 Images = Iterable[Sample | ArrayLike]
@@ -45,12 +45,12 @@ class Method(ClassifierMixin, BaseEstimator):
         Literal["balanced"] | None, Field(description="balanced gives every class the same weight")
     ] = None
     tile: Annotated[int, Field(ge=8, description="The side of the tiles of a photo of over a megapixel")] = (
-        224
+        DEFAULT_SIDE
     )
     tiles: Annotated[
         int, Field(ge=0, le=1024, description="How many tiles stand for such a photo. 0 reads all of it")
-    ] = 8
-    seed: Annotated[int, Field(description="Seeds everything that is learned")] = 0
+    ] = DEFAULT_COUNT
+    seed: Annotated[int, Field(description="Seeds everything that is learned")] = DEFAULT_SEED
     n_jobs: Annotated[int | None, Field(description="Threads for fit and transform. By default, all")] = None
 
     def check_parameters(self) -> None:
@@ -69,7 +69,7 @@ class Method(ClassifierMixin, BaseEstimator):
     def fit(self, X: Images, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Learn from images and their labels. With no labels, or one class, it cannot predict."""
         self.check_parameters()
-        fold = self.tiling().apply_to_fold(labelled(some_sources(X), y, groups))
+        fold = labelled(some_sources(X), y, groups).tiled(self.tiling())
         self.fit_fold(fold, Workspace(jobs=self.n_jobs))
         return self
 

@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from texbench.errors import TexbenchError
 from texbench.hashing import digest
+from texbench.partition import fewest_groups
 from texbench.sample import Source
+from texbench.tiling import Tiling
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,16 @@ class Labelled:
 
     def digest(self) -> str:
         return digest([source.key for source in self.sources], self.labels, self.groups)
+
+    def tiled(self, tiling: Tiling) -> Labelled:
+        """With each large photo's tiles in its place."""
+        parts = tiling.apply(self.sources)
+        if len(parts.sources) == len(self.sources):
+            return self
+        # Where validation cannot hold out whole groups, it must still hold out whole photos.
+        groups = self.groups if fewest_groups(self.labels, self.groups) > 1 else np.arange(len(self.groups))
+        labels, groups = (np.repeat(values, parts.counts) for values in (self.labels, groups))
+        return Labelled(parts.sources, labels, groups, self.classes)
 
 
 def labelled(sources: Sequence[Source], labels: ArrayLike | None, groups: ArrayLike | None) -> Labelled:

@@ -1,6 +1,7 @@
 """The one loop over samples: it runs a method's steps in parallel, with the cache and progress."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from texbench.workspace import Workspace
 
 # Two folds keep the cores busy through each other's serial parts. More would only add memory.
 FOLDS_LEARNED_AT_ONCE = 2
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class FeatureExtraction:
@@ -94,7 +96,17 @@ def encode_into(
         return positions
 
     missing = np.flatnonzero(~np.all([matrix.filled for matrix, _ in targets], axis=0))
-    workspace.map_batches(encode_batch, missing.tolist(), "Features", calls_jobs=True)
+    workspace.map_batches(encode_batch, _scattered(missing.tolist(), sources), "Features", calls_jobs=True)
+
+
+def _scattered(positions: list[int], sources: Sequence[Source]) -> list[int]:
+    """An order in which the first images are typical of all, so that they foretell the time left.
+
+    A photo's tiles, which share its name, stay together.
+    """
+    photos = [list(own) for _, own in groupby(positions, lambda position: sources[position].name)]
+    order = np.argsort(np.arange(len(photos)) * _GOLDEN_RATIO % 1)
+    return [position for number in order for position in photos[number]]
 
 
 class _Learning:

@@ -15,8 +15,8 @@ from texbench.images import image_files, read_image
 from texbench.images.levels import white_level_for
 from texbench.images.reading import bits_of, read_file
 from texbench.methods.base import Method
-from texbench.methods.tiling import Tiled, Tiling
 from texbench.sample import Sample, Source, sources_of
+from texbench.tiling import Tiled, Tiling
 from texbench.workspace import Progress, Workspace
 
 Photo = str | Path | Sample | NDArray[Any]

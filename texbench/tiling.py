@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from texbench.hashing import digest, seeded_rng
-from texbench.methods.fold import Labelled
-from texbench.partition import fewest_groups
 from texbench.sample import Sample, Source
 
 LARGE_PIXELS = 1024 * 1024
+DEFAULT_SIDE, DEFAULT_COUNT, DEFAULT_SEED = 224, 8, 0
 KEPT_TILE_BYTES = 1 << 30
 _PLACES_TRIED = 16
 
@@ -30,13 +29,13 @@ class TileStore:
         self._photo_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
 
-    def tile(self, tiling: Tiling, photo: Source, key: str, number: int) -> Sample:
+    def tiles(self, tiling: Tiling, photo: Source, key: str) -> list[Sample]:
         with self._photo_locks[key]:
             tiles = self._tiles.get(key)
             if tiles is None:
                 tiles = tiling.cut(photo.load())
                 self._keep(key, tiles)
-            return tiles[number]
+            return tiles
 
     def _keep(self, key: str, tiles: list[Sample]) -> None:
         with self._lock:
@@ -76,14 +75,10 @@ class Tiling:
         parts = [self._tiles_of(photo) if self.applies_to(photo) else [photo] for photo in photos]
         return Tiled([part for own in parts for part in own], np.array([len(own) for own in parts]))
 
-    def apply_to_fold(self, fold: Labelled) -> Labelled:
-        tiled = self.apply(fold.sources)
-        if len(tiled.sources) == len(fold.sources):
-            return fold
-        # Where validation cannot hold out whole groups, it must still hold out whole photos.
-        groups = fold.groups if fewest_groups(fold.labels, fold.groups) > 1 else np.arange(len(fold.groups))
-        labels, groups = (np.repeat(values, tiled.counts) for values in (fold.labels, groups))
-        return Labelled(tiled.sources, labels, groups, fold.classes)
+    def cut_ahead(self, photo: Source) -> None:
+        """Store a large photo's tiles now, while its pixels are at hand."""
+        if self.applies_to(photo):
+            self.store.tiles(self, photo, self._key(photo))
 
     def cut(self, photo: Sample) -> list[Sample]:
         """Tiles spread evenly over the photo, or over its mask."""
@@ -97,10 +92,19 @@ class Tiling:
         return [photo.crop(top, left, height, width) for top, left in corners.tolist()]
 
     def _tiles_of(self, photo: Source) -> list[Source]:
-        key = digest(photo.key, self.side, self.count, self.seed)
-        shape = min(self.side, photo.shape[0]), min(self.side, photo.shape[1])
-        load = partial(self.store.tile, self, photo, key)
+        key, shape = self._key(photo), (min(self.side, photo.shape[0]), min(self.side, photo.shape[1]))
+
+        def load(number: int) -> Sample:
+            return self.store.tiles(self, photo, key)[number]
+
         return [Source(photo.name, partial(load, n), f"{key}-{n}", shape) for n in range(self.count)]
+
+    def _key(self, photo: Source) -> str:
+        return digest(photo.key, self.side, self.count, self.seed)
+
+
+#: Its store serves every run on a dataset, whatever the method's own tiling.
+USUAL_TILING = Tiling(DEFAULT_SIDE, DEFAULT_COUNT, DEFAULT_SEED)
 
 
 def _spread(count: int, rng: np.random.Generator) -> NDArray[np.float64]:
