@@ -1,39 +1,36 @@
 """Each method, and each command that reports, on a small and a large dataset.
 
-    python -m benchmarks.survey KTH_TIPS2_FOLDER [--photos 24] [--methods lbp clbp]
+    python -m benchmarks.survey TEST_DATA [--photos 24] [--methods lbp clbp]
 
-The small dataset is demo. The large one is photos of 12 megapixels, as in large_photos. Kernels are compiled
-beforehand. The methods run without the cache, and the other commands after a run that filled it.
+The small dataset is demo. The large one is photos of 12 megapixels, as in large_photos. The 3D methods
+take demo-3d and RealRTI. Kernels are compiled beforehand. The methods run without the cache, and the other
+commands after a run that filled it.
 """
 
 import argparse
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from PIL import Image
 
 import texbench
 from benchmarks.large_photos import write_photos
-from benchmarks.timing import best_seconds, timed
+from benchmarks.timing import seconds, show_row, timed
 from benchmarks.timing import texbench as command
 from texbench import registry
 
-#: These have scripts of their own.
-LEFT_OUT = {"dinov2", "timm", "texton3d", "texton3d-single"}
+#: The builders of the small and the large dataset, for the methods that need stacks.
+STACKS = {"texton3d": ("demo-3d", "realrti"), "texton3d-single": ("demo-3d-single", "realrti-single")}
 SETTINGS = {"activepatch": {"size": 300}}
 
 
-def seconds(function, *arguments, **options):
-    return best_seconds(partial(function, *arguments, **options), calls=1, budget=0)
-
-
 def through_python(name, datasets):
-    method, demo = texbench.get_method(name, **SETTINGS.get(name, {})), texbench.load_dataset("demo")
-    few = [demo.samples[n] for n in range(0, len(demo), 16)]
-    method.fit(few, demo.labels[::16]).predict(few)
+    method, small = texbench.get_method(name, **SETTINGS.get(name, {})), texbench.load_dataset(datasets[0])
+    training = small.positions(small.protocols[small.protocol_name()].folds[0].train)
+    few = training[:: max(len(training) // 24, 1)]
+    method.fit(small.samples[few], [small.labels[n] for n in few]).predict(small.samples[few[:2]])
     return [seconds(texbench.evaluate, method, dataset, cache=False) for dataset in datasets]
 
 
@@ -47,6 +44,13 @@ def method_row(name, datasets, home):
     ]
     cells = [f"{run.seconds:.1f} | {call:.1f}" for run, call in zip(runs, calls, strict=True)]
     return [f"`{name}`", *cells, f"{runs[-1].peak_gigabytes:.2f}"]
+
+
+def stack_datasets(name, data, home):
+    small, large = STACKS[name]
+    command(home, "build", small, "--out", home / small)
+    command(home, "build", large, "--out", home / large, "--root", data / "realrti")
+    return [home / small, home / large]
 
 
 def command_rows(datasets, home):
@@ -71,19 +75,15 @@ def command_rows(datasets, home):
     return [[f"`{name}`", *cells] for name, *cells in zip(steps, *columns, strict=True)]
 
 
-def show(row):
-    print("|", " | ".join(row), "|", flush=True)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("root", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--photos", type=int, default=24)
     parser.add_argument("--methods", nargs="*")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         home, photos = Path(temporary, "home"), Path(temporary, "photos")
-        write_photos(options.root, photos, options.photos)
+        write_photos(options.data / "kth-tips2-six", photos, options.photos)
         decoding = seconds(
             texbench.Executor().map, lambda f: Image.open(f).load() is None, [*photos.rglob("*.jpg")]
         )
@@ -91,11 +91,12 @@ if __name__ == "__main__":
         print(
             f"Pillow decodes the photos in {decoding:.1f} s. Numba and scikit-learn load in {start_up:.1f} s"
         )
-        print(f"build demo takes {command(home, 'build', 'demo').seconds:.1f} s")
+        command(home, "build", "demo")
         datasets = ["demo", str(photos)]
-        show(["Command", "Small, s", "Large, s"])
+        show_row(["Command", "Small, s", "Large, s"])
         for row in command_rows(datasets, home):
-            show(row)
-        show(["Method", "Small, command", "Small, Python", "Large, command", "Large, Python", "Peak GB"])
-        for name in options.methods or sorted({spec.name for spec in registry.methods()} - LEFT_OUT):
-            show(method_row(name, datasets, home))
+            show_row(row)
+        show_row(["Method", "Small, command", "Small, Python", "Large, command", "Large, Python", "Peak GB"])
+        for name in options.methods or sorted(spec.name for spec in registry.methods()):
+            own = stack_datasets(name, options.data, home) if name in STACKS else datasets
+            show_row(method_row(name, own, home))

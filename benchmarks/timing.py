@@ -18,6 +18,15 @@ def best_seconds(function, calls=2, budget=0.15):
     return min(times)
 
 
+def seconds(function, *arguments, **options):
+    """The time of one call."""
+    return best_seconds(lambda: function(*arguments, **options), calls=1, budget=0)
+
+
+def show_row(cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
 class Timed(NamedTuple):
     seconds: float
     peak_gigabytes: float
