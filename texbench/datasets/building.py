@@ -157,11 +157,13 @@ def _finish(
     read = site.map(site._digests_and_bits, draft.rows, "Hashing")
     contents = contents_digest(draft.rows, [files for files, _ in read])
     staged: dict[str, Path] = {}
+    staging = site._staging.parts
 
     def settled(file: Path) -> Path:
-        if not file.is_relative_to(site._staging):
+        # Path.relative_to would take longer than writing a small file does.
+        if file.parts[: len(staging)] != staging:
             return file.absolute()
-        inside = f"images-{contents[:8]}" / file.relative_to(site._staging)
+        inside = Path(f"images-{contents[:8]}", *file.parts[len(staging) :])
         staged[inside.as_posix()] = file
         return inside
 
