@@ -21,8 +21,13 @@ class Progress:
     """Hears how a job is going. This one shows nothing."""
 
     @contextmanager
-    def task(self, label: str, total: int, *, minor: bool = False) -> Iterator[Callable[[int], None]]:
-        """Yield a function to call with each amount done. A minor task is a part of another."""
+    def task(
+        self, label: str, total: int, *, minor: bool = False, at_once: int = 1
+    ) -> Iterator[Callable[[int], None]]:
+        """Yield a function to call with each amount done.
+
+        A minor task is a part of another. ``at_once`` is how many steps run side by side.
+        """
         yield lambda _done: None
 
     def say(self, message: str) -> None:
@@ -114,7 +119,8 @@ class Workspace:
         # The size never depends on the number of jobs, so a batched method cannot either.
         size = min(max(len(items) // 64, 1), BATCH_SIZE)
         batches = [items[start : start + size] for start in range(0, len(items), size)]
-        with self.progress.task(label, len(items), minor=minor) as advance:
+        side_by_side = min(at_once or len(batches), self.cores if calls_jobs else executor.jobs)
+        with self.progress.task(label, len(items), minor=minor, at_once=side_by_side) as advance:
 
             def run(batch: Sequence[Item]) -> Sequence[Output]:
                 outputs = function(batch)

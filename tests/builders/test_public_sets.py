@@ -202,7 +202,7 @@ def test_a_download_shows_its_progress(serve):
 
     class Recorded(texbench.Progress):
         @contextmanager
-        def task(self, label, total, *, minor=False):
+        def task(self, label, total, **_options):
             yield lambda done: amounts.update({(label, total): done})
 
     serve("FMD.zip", fmd_files() | {"readme.bin": bytes(3 << 20)})

@@ -32,11 +32,13 @@ class ShownProgress(Progress):
         )
 
     @contextmanager
-    def task(self, label: str, total: int, *, minor: bool = False) -> Iterator[Callable[[int], None]]:
+    def task(
+        self, label: str, total: int, *, minor: bool = False, at_once: int = 1
+    ) -> Iterator[Callable[[int], None]]:
         with self._lock:
             bar = self._bars.add_task(f"  {label}" if minor else label, total=total, left="")
             self._bars.start()
-        started, last_line, clock = time.monotonic(), None, _Countdown(total)
+        started, last_line, clock = time.monotonic(), None, _Countdown(total, at_once)
 
         def advance(amount: int) -> None:
             nonlocal last_line
@@ -67,19 +69,21 @@ class ShownProgress(Progress):
 class _Countdown:
     """The time left. Where there are many steps, the first are left out: they compile and load weights."""
 
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, at_once: int) -> None:
         self.done = 0
-        self._total = total
+        self._total, self._at_once = total, at_once
         self._steps = 0
         self._origin = time.monotonic(), 0
 
     def advance(self, amount: int) -> float | None:
         self.done += amount
         self._steps += 1
-        now = time.monotonic()
-        if self._total > 8 * amount and self._steps <= 2:
+        now, warm_up = time.monotonic(), max(self._at_once, 2)
+        if self._total > 4 * warm_up * amount and self._steps <= warm_up:
             self._origin = now, self.done
         since, done_before = self._origin
         if now - since < 1 or self.done == done_before:
             return None
-        return (now - since) * (self._total - self.done) / (self.done - done_before)
+        # Steps that began together end at about the same time.
+        as_good_as_done = min(self.done + -self._steps % self._at_once * amount, self._total)
+        return (now - since) * (self._total - as_good_as_done) / (as_good_as_done - done_before)
