@@ -1,5 +1,7 @@
 """The command line. Each command imports its heavy libraries itself, so that ``--help`` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -59,6 +61,8 @@ def _options(
 def main() -> None:
     """Run the command line, turning a mistake into a message without a traceback."""
     warnings.showwarning = _show_warning
+    # Spares the last collections, which would walk all of SciPy and Numba.
+    atexit.register(gc.freeze)
     try:
         with redirect_stdout(sys.stderr):
             arguments = _load_plugins(sys.argv[1:])
