@@ -78,6 +78,7 @@ def test_a_cluster_gives_the_local_predictions_even_when_a_worker_dies(cluster, 
     data = build_stripes()
     local, remote = (texbench.evaluate("lbp", data, cache=False, scheduler=s) for s in (None, client))
     assert remote.predictions == local.predictions
+    assert remote.hardware == {"device": "cluster", "jobs": 2} and local.hardware["device"] == "cpu"
     with pytest.raises(texbench.TexbenchError, match=r"\d-\d-\d: .*NaN"):
         texbench.evaluate(lambda image: [float("nan")], data, scheduler=client)
 

@@ -12,6 +12,7 @@ from texbench.evaluation.outcomes import Outcomes
 from texbench.evaluation.recording import record, score_maps
 from texbench.evaluation.setup import Setup
 from texbench.methods.loading import is_pretrained, name_of, recorded_parameters
+from texbench.results import environment
 from texbench.results.record import Result
 from texbench.workspace import Progress
 
@@ -56,7 +57,7 @@ def _evaluate(setup: Setup, protocol: str) -> Result:
         scores,
         outcomes,
         timings=workspace.timings | {"total": time.perf_counter() - started},
-        jobs=workspace.cores,
+        hardware=environment.hardware(workspace.cores, on_cluster=workspace.remote is not None),
         notes=setup.notes(),
         method=name_of(method),
         parameters=recorded_parameters(method),

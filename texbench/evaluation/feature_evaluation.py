@@ -15,6 +15,7 @@ from texbench.evaluation.setup import training_fold
 from texbench.hashing import digest
 from texbench.methods.descriptor import DescriptorMethod
 from texbench.methods.parameters import set_parameters
+from texbench.results import environment
 from texbench.results.record import Result
 from texbench.sample import sources_of
 from texbench.state import State
@@ -57,7 +58,7 @@ def evaluate_features(
         [score_maps(fold.classes, own["scores"]) for fold, own in zip(trainings, outcomes, strict=True)],
         outcomes,
         timings=workspace.timings | {"total": time.perf_counter() - started},
-        jobs=workspace.cores,
+        hardware=environment.hardware(workspace.cores),
         notes=["The features were computed elsewhere, so texbench cannot tell what they learned from."],
         method=name or Path(path).stem,
         parameters={key: getattr(method, key) for key in CLASSIFIER_PARAMETERS}

@@ -9,6 +9,7 @@ from texbench.datasets.model import Dataset
 from texbench.errors import TexbenchError, raise_problems
 from texbench.evaluation.matching import Names, Numbers, listed, sample_names
 from texbench.evaluation.recording import record
+from texbench.results import environment
 from texbench.results.record import Result
 from texbench.state import State
 from texbench.tabular import Record, read_table
@@ -27,7 +28,7 @@ def score_predictions(
     scores = read_predictions(Path(path), dataset, protocol)
     details: list[State] = [{} for _ in scores]
     about: State = {"method": name, "parameters": {}, "seed": seed, "external": True, "cached": False}
-    return record(dataset, protocol, scores, details, timings={}, jobs=0, **about)
+    return record(dataset, protocol, scores, details, timings={}, hardware=environment.hardware(0), **about)
 
 
 def read_predictions(path: Path, dataset: Dataset, protocol: str) -> list[list[Scores]]:

@@ -7,7 +7,6 @@ from typing import Any
 from numpy.typing import NDArray
 
 from texbench.datasets.model import Dataset, Row
-from texbench.device import current_device
 from texbench.results import environment, metrics
 from texbench.results.record import FoldResult, Prediction, Result
 from texbench.state import State
@@ -44,7 +43,7 @@ def record(
     details: Sequence[State],
     *,
     timings: Mapping[str, float],
-    jobs: int,
+    hardware: environment.Hardware,
     notes: Sequence[str] = (),
     **about_method: Any,
 ) -> Result:
@@ -74,7 +73,7 @@ def record(
         timings={stage: round(seconds, 3) for stage, seconds in timings.items()},
         created=datetime.now(UTC),
         versions=environment.versions(),
-        hardware=environment.hardware(jobs) | {"device": current_device()},
+        hardware=hardware,
         folds=[
             FoldResult(
                 fold=number,
