@@ -10,6 +10,7 @@ from tests.builders.test_kth_tips2 import NUMBERS
 from tests.helpers import cli, stripes
 from texbench import registry
 from texbench.evaluation.plan import plan
+from texbench_methods.papers import TABLE_2, TABLE_3, charts
 
 
 def read(path):
@@ -61,3 +62,9 @@ def test_the_keypoints_study_gives_confusions_ranks_and_the_error_rate(tmp_path)
 def test_every_preset_names_methods_that_load(preset):
     planned, failures = plan([f"@{preset.name}"], {})
     assert (len(planned), failures) == (len(preset.methods), [])
+
+
+def test_each_method_of_the_paper_has_its_own_colour():
+    methods = {*TABLE_2, *TABLE_3}
+    [axes] = charts.bars("", ["wool"], dict.fromkeys(methods, (50,))).axes
+    assert len({bar.get_facecolor() for bar in axes.patches}) == len(methods)

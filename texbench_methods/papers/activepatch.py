@@ -124,7 +124,12 @@ def _size_curve(site: texbench.StudySite, experiment: Experiment) -> None:
     series = {"ours": [(kept[size], 100 * result.accuracy) for size, result in results.items()]}
     if experiment.published_as:
         series["paper"] = [(1100, 73.0), (2951, 75.7)]
-    site.figure(name, charts.curves(title, "Active patches", "Accuracy (%)", series))
+    intervals = [
+        (kept[size], 100 * own.low, 100 * own.high)
+        for size, result in results.items()
+        if (own := result.accuracy_interval)
+    ]
+    site.figure(name, charts.curves(title, "Active patches", "Accuracy (%)", series, intervals))
 
 
 def _active_against_non_active(site: texbench.StudySite, experiments: Sequence[Experiment]) -> None:

@@ -4,10 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import color_sequences
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 import texbench
+
+# The default cycle has ten colours, and a study has eleven methods. Their pale twins follow them.
+_COLOURS = [*color_sequences["tab20"][::2], *color_sequences["tab20"][1::2]]
 
 
 def confusion(result: texbench.Result) -> NDArray[np.float64]:
@@ -22,6 +26,7 @@ def confusion(result: texbench.Result) -> NDArray[np.float64]:
 def bars(title: str, groups: Sequence[str], series: Mapping[str, Sequence[float]]) -> Figure:
     figure = Figure(figsize=(max(6, 0.16 * len(groups) * (len(series) + 2)), 4))
     axes, width = figure.add_subplot(), 0.85 / len(series)
+    axes.set_prop_cycle(color=_COLOURS)
     for n, (name, values) in enumerate(series.items()):
         axes.bar(np.arange(len(groups)) + (n + 0.5) * width - 0.425, values, width, label=name)
     axes.set_xticks(range(len(groups)), groups, rotation=30, ha="right", parse_math=False)
@@ -29,11 +34,21 @@ def bars(title: str, groups: Sequence[str], series: Mapping[str, Sequence[float]
     return _finished(figure, axes, title)
 
 
-def curves(title: str, across: str, up: str, series: Mapping[str, Sequence[tuple[float, float]]]) -> Figure:
+def curves(
+    title: str,
+    across: str,
+    up: str,
+    series: Mapping[str, Sequence[tuple[float, float]]],
+    intervals: Sequence[tuple[float, float, float]] = (),
+) -> Figure:
+    """``intervals`` has the first series' places, each with its lowest and highest value."""
     figure = Figure(figsize=(6, 4))
     axes = figure.add_subplot()
     for name, points in series.items():
         axes.plot(*zip(*sorted(points), strict=True), marker="o", label=name)
+    if intervals:
+        places, lows, highs = np.transpose(sorted(intervals))
+        axes.fill_between(places, lows, highs, color="C0", alpha=0.15, linewidth=0, label="95% interval")
     axes.set(xlabel=across, ylabel=up)
     return _finished(figure, axes, title)
 
