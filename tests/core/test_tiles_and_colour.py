@@ -9,6 +9,7 @@ from PIL import Image
 import texbench
 from tests.helpers import stripes
 from texbench.images import reading
+from texbench.methods.colour import channels, colour_histogram
 from texbench.methods.fold import labelled
 from texbench.methods.loading import as_method
 from texbench.sample import sources_of
@@ -87,6 +88,22 @@ def test_the_first_images_described_are_a_fair_share_of_each_class():
     method = as_method(lambda image: seen.append(round(image[0, 0] * 255)) or image[0]).set_params(n_jobs=1)
     assert (np.diff(method.transform(images)[:, 0]) >= 0).all()
     assert np.bincount(seen[:40]) == pytest.approx([10] * 4, abs=1)
+
+
+@given(st.integers(0, 10**6), st.booleans())
+def test_the_colour_histogram_agrees_with_numpy(seed, masked):
+    rng = np.random.default_rng(seed)
+    pixels = rng.uniform(-0.1, 1.1, (9, 1 + seed % 40, 3)).astype(np.float32)
+    inside = rng.random(pixels.shape[:2]) < (0.7 if masked else 2)
+    red, green, blue = pixels[inside].T.astype(float)
+    brightness = 0.299 * red + 0.587 * green + 0.114 * blue
+    tints = np.array([red - green, (red + green) / 2 - blue]) / 2 / (abs(brightness) + 0.05)
+    places = np.vstack([8 * tints / (abs(tints) + 0.15) + 8.5, 16 * brightness]).clip(0, 15)
+    by_tint = np.histogram2d(*places[:2], bins=np.arange(17))[0].ravel()
+    expected = np.append(by_tint, np.histogram(places[2], np.arange(17))[0])
+    found = colour_histogram(channels(texbench.Sample(pixels, inside if masked else None)))
+    # Rounding may carry one pixel over a bin's edge.
+    assert abs(found * expected.sum() - expected).sum() < 2.01
 
 
 def tinted(label, seed):
