@@ -41,7 +41,9 @@ def empty_hub(extra, tmp_path, monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        # The hub's client overflows on a timeout of years, which some machines set to mean none.
+        for setting in ("HF_HUB_OFFLINE", "HF_HUB_ETAG_TIMEOUT"):
+            monkeypatch.delenv(setting, raising=False)
         yield requests
         server.shutdown()
 
