@@ -125,9 +125,8 @@ def _size_curve(site: texbench.StudySite, experiment: Experiment) -> None:
     if experiment.published_as:
         series["paper"] = [(1100, 73.0), (2951, 75.7)]
     intervals = [
-        (kept[size], 100 * own.low, 100 * own.high)
+        (kept[size], 100 * result.accuracy_interval.low, 100 * result.accuracy_interval.high)
         for size, result in results.items()
-        if (own := result.accuracy_interval)
     ]
     site.figure(name, charts.curves(title, "Active patches", "Accuracy (%)", series, intervals))
 
