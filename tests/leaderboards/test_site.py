@@ -191,7 +191,9 @@ def test_many_classes_get_a_list_of_confusions_in_place_of_a_matrix(tmp_path):
 
 def test_a_report_shows_the_misclassified_images_and_the_methods_figures(page_within, tmp_path):
     data = build_stripes()
-    result = texbench.evaluate(texbench.get_method("activepatch", size=2, patch_sizes=5, active=False), data)
+    # At the usual threshold, whether so few patches fire at all is down to luck.
+    method = texbench.get_method("activepatch", size=2, patch_sizes=5, active=False, threshold=0.5)
+    result = texbench.evaluate(method, data)
     wrong = {p.id for p in result.predictions if p.predicted != p.label}
     assert wrong
     result.save(tmp_path / "record.json")

@@ -21,8 +21,11 @@ def fitted(name, photos, **parameters):
 
 @pytest.mark.parametrize(("name", "length"), [("texton", 20), ("mr8", 60)])
 def test_other_regions_of_photos_are_recognised(photos, name, length):
-    method = fitted(name, photos, textons=20)
-    others = [photo[300:420, 300:420] for photo in photos.values()]
+    # Large regions, so that no lucky vocabulary is needed.
+    corners = [(0, 0), (0, 256), (256, 0)]
+    regions = [photo[y : y + 256, x : x + 256] for photo in photos.values() for y, x in corners]
+    method = texbench.get_method(name, textons=20).fit(regions, np.repeat(list(photos), 3))
+    others = [photo[256:, 256:] for photo in photos.values()]
     assert method.predict(others).tolist() == list(photos)
     assert method.transform(others).shape == (3, length)
 
